@@ -19,6 +19,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import nbformat
+import zmq
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from myst_nb.core.read import read_myst_markdown_notebook
@@ -156,8 +157,6 @@ def _code_of(cell: NotebookNode) -> list[NotebookNode]:
 
 def _run(cells: list[NotebookNode], page: Path) -> reads.Reads:
     """Give the cells their outputs, and return what they read."""
-    # With no folders to search, "python3" is this interpreter and not a kernel that the user registered.
-    kernel = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
     with TemporaryDirectory() as scratch:
         log = Path(scratch, ".reads")
         recorder = Path(reads.__file__).read_text(encoding="utf-8")
@@ -166,7 +165,7 @@ def _run(cells: list[NotebookNode], page: Path) -> reads.Reads:
         notebook.cells = [new_code_cell(f"exec({recorder!r}, {{}})"), *cells]
         client = NotebookClient(
             notebook,
-            km=kernel,
+            km=_kernel(os.path.join(scratch, ".kernel")),
             timeout=CELL_SECONDS,
             record_timing=False,
             shutdown_kernel="immediate",
@@ -177,6 +176,18 @@ def _run(cells: list[NotebookNode], page: Path) -> reads.Reads:
         except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
             raise PageFailed(f"{page}: {strip_escape_sequences(str(error))}") from None
         return reads.recorded(log)
+
+
+def _kernel(path: str) -> AsyncKernelManager:
+    """Return a kernel that listens at files named after ``path``, or at ports where the system cannot.
+
+    Jupyter chooses its ports a second before the kernel takes them, so another program can get there first.
+    """
+    fits = len(os.fsencode(f"{path}-5")) <= zmq.IPC_PATH_MAX_LEN
+    address = {"transport": "ipc", "ip": path} if fits else {}
+    # With no folders to search, "python3" is this interpreter and not a kernel that the user registered.
+    specifications = KernelSpecManager(kernel_dirs=[])
+    return AsyncKernelManager(kernel_name="python3", kernel_spec_manager=specifications, **address)
 
 
 def _inline(probe: NotebookNode, page: Path) -> str:

@@ -1,0 +1,20 @@
+"""Running a page in a kernel."""
+
+import tempfile
+
+import pytest
+
+from pgtheory.publishing.execution import Page
+from tests.tiny_book import NOTEBOOK, cell
+
+CONNECTION = "from ipykernel import get_connection_info\nprint(get_connection_info(unpack=True)['transport'])"
+
+
+@pytest.mark.parametrize(("folder", "transport"), [(None, "ipc"), ("été " * 30, "tcp")])
+def test_a_kernel_races_for_no_port_unless_its_folder_is_too_deep(folder, transport, tmp_path, monkeypatch):
+    if folder:
+        (tmp_path / folder).mkdir()
+        monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / folder))
+    (path := tmp_path / "page.md").write_text(NOTEBOOK + cell(CONNECTION), encoding="utf-8")
+    (page := Page(path)).run(tmp_path)
+    assert page.code[0].outputs[0].text.strip() == transport
