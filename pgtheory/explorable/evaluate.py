@@ -21,22 +21,35 @@ _REDUCTIONS: dict[str, Callable[..., Array]] = {
 
 
 class Values:
-    """The arrays of a graph at one setting of its controls, each computed when first asked for."""
+    """The arrays of a graph at one setting of its controls, each computed when first asked for.
+
+    They are read-only, because they serve again until a control that they depend on changes.
+    """
 
     def __init__(self, graph: Graph, settings: Mapping[str, float]) -> None:
-        self._sizes = graph.sizes
+        self._sizes, self._latest = graph.sizes, graph.latest
         self._nodes = {name: node for node in graph.nodes for name in node["outputs"]}
         self._arrays: dict[str, Array] = {name: np.asarray(float(value)) for name, value in settings.items()}
+        self._causes = {name: {name: value} for name, value in settings.items()}
+        for node in graph.nodes:
+            causes = dict(cause for name in node["inputs"] for cause in self._causes[name].items())
+            self._causes |= dict.fromkeys(node["outputs"], causes)
 
     def __getitem__(self, name: str) -> Array:
         if name not in self._arrays:
-            node = self._nodes[name]
-            # A figure shows divergence on purpose, so overflow and empty means are results, not faults.
-            with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-                results = getattr(self, "_" + node["kind"])(node)
-            for output, result in zip(node["outputs"], results, strict=True):
-                self._arrays[output] = np.broadcast_to(np.asarray(result, dtype=float), self._shape(node))
+            causes, arrays = self._latest.get(name, (None, {}))
+            if causes != self._causes[name]:
+                arrays = self._computed(self._nodes[name])
+                self._latest.update(dict.fromkeys(arrays, (self._causes[name], arrays)))
+            self._arrays |= arrays
         return self._arrays[name]
+
+    def _computed(self, node: Node) -> dict[str, Array]:
+        # A figure shows divergence on purpose, so overflow and empty means are results, not faults.
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            results = getattr(self, "_" + node["kind"])(node)
+        arrays = (np.broadcast_to(np.asarray(result, dtype=float), self._shape(node)) for result in results)
+        return dict(zip(node["outputs"], arrays, strict=True))
 
     def _shape(self, node: Node) -> list[int]:
         return [self._sizes[axis] for axis in node["axes"]]

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from pgtheory.explorable.compiler import Code, compiled
 from pgtheory.explorable.functions import Expression, indicator
+from pgtheory.explorable.primitives import Array
 
 MAX_ELEMENTS = 2_000_000  # in one array, or updates in one iteration: more would stall a slider
 MAX_STEPS = 20_000
@@ -50,6 +51,8 @@ class Graph:
         self.nodes: list[Node] = []
         self.sizes: dict[str, int] = {}
         self.names: dict[sp.Symbol, str] = {}
+        # For each array, the settings at which its node was last evaluated, and the node's outputs.
+        self.latest: dict[str, tuple[dict[str, float], dict[str, Array]]] = {}
         self._axes: dict[sp.Symbol, list[str]] = {}
         self._position: dict[sp.Symbol, Callable[[Expression], sp.Expr]] = {}
         self._stride: dict[sp.Symbol, int] = {}

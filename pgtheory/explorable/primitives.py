@@ -1,12 +1,15 @@
 """The functions that compiled code may call, in NumPy. `runtime/primitives.js` is this file's twin."""
 
+from functools import reduce
+
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
 Bits = NDArray[np.integer]
 
 _GOLDEN = np.uint32(0x9E3779B9)
+_START: Bits = np.zeros((), np.uint32)
 
 
 def _mix(bits: Bits) -> Bits:
@@ -16,17 +19,23 @@ def _mix(bits: Bits) -> Bits:
     return bits ^ (bits >> 16)
 
 
+def _stir(bits: Bits, counter: ArrayLike) -> Bits:
+    return _mix(_mix(bits + _GOLDEN) ^ np.asarray(counter).astype(np.uint32))
+
+
+def _fraction(bits: Bits) -> Array:
+    return (bits + 0.5) / 2**32
+
+
 def uniform(*counters: Array) -> Array:
     """Return a draw from (0, 1) that is a function of whole numbers, so that no order of drawing matters."""
-    bits: Bits = np.zeros((), np.uint32)
-    for counter in counters:
-        bits = _mix(_mix(bits + _GOLDEN) ^ np.asarray(counter).astype(np.uint32))
-    return (bits + 0.5) / 2**32
+    return _fraction(reduce(_stir, counters, _START))
 
 
 def normal(*counters: Array) -> Array:
     """Return a standard normal draw, rounded to single precision so that it is the same everywhere."""
-    radius, turn = (uniform(*counters, np.asarray(part)) for part in (0, 1))
+    bits = reduce(_stir, counters, _START)
+    radius, turn = (_fraction(_stir(bits, part)) for part in (0, 1))
     return (np.sqrt(-2 * np.log(radius)) * np.cos(2 * np.pi * turn)).astype(np.float32).astype(float)
 
 

@@ -113,3 +113,14 @@ def test_mistakes_are_named(fig):
     for message, mistake in mistakes.items():
         with pytest.raises(ValueError, match=message):
             mistake()
+
+
+def test_an_array_is_computed_again_only_after_a_control_behind_it_has_moved(fig):
+    rate, shift = fig.slider("rate", 0, 2, 1, "rate"), fig.slider("shift", 0, 2, 0, "shift")
+    run = fig.iterate(fig.steps(3), {"x": 1}, lambda state: {"x": rate * state.x})
+    fig.expose(y=run.x + shift)
+    first = fig.values()
+    assert first[run.x.name] is fig.values(shift=1)[run.x.name]
+    fig.data().y[:] = 9
+    for settings, expected in [({"rate": 2}, [1, 2, 4, 8]), ({"shift": 1}, [2] * 4), ({}, [1] * 4)]:
+        assert list(fig.data(**settings).y) == expected and list(first[run.x.name]) == [1] * 4
