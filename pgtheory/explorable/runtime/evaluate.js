@@ -6,8 +6,24 @@ import { formula } from "./formula.js";
  * @typedef {Record<string, number>} Settings
  */
 
+// Plain loops, here and below, are several times faster than an array's methods.
 /** @param {Float64Array} values */
-const total = (values) => values.reduce((sum, value) => sum + value, 0);
+function total(values) {
+  let sum = 0;
+  for (let n = 0; n < values.length; n++) sum += values[n];
+  return sum;
+}
+
+/**
+ * Copy all but NaN to the start of `room`, and return that part of it.
+ * @param {Float64Array} values
+ * @param {Float64Array} room
+ */
+function present(values, room) {
+  let count = 0;
+  for (let n = 0; n < values.length; n++) if (!Number.isNaN(values[n])) room[count++] = values[n];
+  return room.subarray(0, count);
+}
 
 /** @type {Record<string, (values: Float64Array, node: GraphNode) => number>} */
 const REDUCTIONS = {
@@ -113,11 +129,13 @@ export class Evaluator {
         return output.forEach((_, n) => (output[n] = node.values[n] ?? NaN));
       case "cumsum":
         return output.forEach((_, n) => (output[n] = (n % row ? output[n - 1] : 0) + (source[n] || 0)));
-      case "reduce":
+      case "reduce": {
+        const room = new Float64Array(row);
         return output.forEach((_, n) => {
-          const values = source.subarray(n * row, (n + 1) * row).filter((value) => !Number.isNaN(value));
+          const values = present(source.subarray(n * row, (n + 1) * row), room);
           output[n] = values.length ? REDUCTIONS[node.how](values, node) : NaN;
         });
+      }
       case "gather": {
         const rows = this.#layout(sourceAxes.slice(0, -1), node.axes);
         const places = this.#layout(this.#axes(node.inputs[1]), node.axes);
@@ -166,7 +184,8 @@ function iterate(node, inputs, layouts, outputs, records) {
   const [start, update, stop] = [node.start, node.update, node.stop].map((code) => formula(code, values.length));
   const proposal = new Float64Array(variables);
   const verdict = new Float64Array(1);
-  const ended = () => (stop(values, verdict), verdict[0] > 0);
+  const endless = node.stop.results[0] === "0.0";
+  const ended = () => !endless && (stop(values, verdict), verdict[0] > 0);
   let stopped = false;
   for (let n = 0; n < outputs[0].length; n++) {
     const record = n % records;

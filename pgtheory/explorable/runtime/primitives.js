@@ -17,7 +17,7 @@ const stir = (bits, counter) => mix(mix((bits + 0x9e3779b9) | 0) ^ counter);
  * Stir some whole numbers together. A draw is a function of these alone.
  * @param {number[]} counters
  */
-function stirred(...counters) {
+function stirred(counters) {
   let bits = 0;
   for (let i = 0; i < counters.length; i++) bits = stir(bits, counters[i]);
   return bits;
@@ -55,9 +55,9 @@ export const PRIMITIVES = {
     for (let i = 1; i < times; i++) product *= base;
     return product;
   },
-  uniform: (...counters) => fraction(stirred(...counters)),
+  uniform: (...counters) => fraction(stirred(counters)),
   normal: (...counters) => {
-    const bits = stirred(...counters);
+    const bits = stirred(counters);
     const radius = Math.sqrt(-2 * Math.log(fraction(stir(bits, 0))));
     return Math.fround(radius * Math.cos(2 * Math.PI * fraction(stir(bits, 1))));
   },

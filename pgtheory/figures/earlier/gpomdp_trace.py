@@ -4,11 +4,13 @@ from types import SimpleNamespace
 
 import sympy as sp
 
-from pgtheory.explorable import Figure, given, where
+from pgtheory.explorable import Figure, given, pick, where
 from pgtheory.explorable.controls import ANY_NUMBER, INSIDE_ONE
 from pgtheory.explorable.functions import Expression
 from pgtheory.figures.earlier._play import act
 from pgtheory.symbolic import earlier, two_state
+
+TRACES = 10  # from 0 to 0.9
 
 
 def figure() -> Figure:
@@ -34,21 +36,24 @@ def figure() -> Figure:
 
     nu = fig.let(given(two_state.closed_forms(True).distribution, theta1=theta1, theta2=theta2))
     numbers = {"nu0": nu[0], "nu1": nu[1], "m": 2 * theta1 - theta2, "rho": theta1 + theta2 - 1}
-    traces, replica, time = fig.axis(0, 0.9, 10), fig.index(40), fig.steps(800, every=100)
+    traces, replica, time = fig.axis(0, 0.9, TRACES), fig.index(40), fig.steps(800, every=100)
     limit, gradient = (
         fig.let(given(earlier.gpomdp()["limit"].result, lamda=decay, **numbers)) for decay in (traces, 1)
     )
-    draw = fig.uniform(replica, time)
+    draw, parts = fig.uniform(replica, time), [(i, n) for i in range(2) for n in range(TRACES)]
 
     def update(s: SimpleNamespace) -> dict[str, Expression]:
+        """One step of the chain feeds every trace n, for both components i."""
         x, reward, score = act(s.x, theta1, theta2, draw)
-        z1, z2 = traces * s.z1 + score[0], traces * s.z2 + score[1]
-        paid = reward - baseline
-        return {"x": x, "z1": z1, "z2": z2, "g1": s.g1 + paid * z1, "g2": s.g2 + paid * z2}
+        z = {(i, n): n / TRACES * getattr(s, f"z{i}{n}") + score[i] for i, n in parts}
+        sums = {f"g{i}{n}": getattr(s, f"g{i}{n}") + (reward - baseline) * z[i, n] for i, n in parts}
+        return {"x": x, **{f"z{i}{n}": z[i, n] for i, n in parts}, **sums}
 
     first = where(fig.uniform(replica) < nu[0], 0, 1)
-    run = fig.iterate(time, {"x": first, "z1": 0, "z2": 0, "g1": 0, "g2": 0}, update)
-    g = [fig.let(fig.at(total, time, length) / length) for total in (run.g1, run.g2)]
+    run = vars(fig.iterate(time, {"x": first} | {f"{v}{i}{n}": 0 for v in "zg" for i, n in parts}, update))
+    position = sp.floor(TRACES * traces + 0.5)
+    totals = (pick(position, *(run[f"g{i}{n}"] for n in range(TRACES))) for i in range(2))
+    g = [fig.let(fig.at(total, time, length) / length) for total in totals]
 
     cloud = fig.panel(("component for θ₁", -0.5, 5), ("component for θ₂", -1.5, 1.5), "Forty estimates")
     cloud.hline(0)
