@@ -1,10 +1,11 @@
 """Six kinds of advice, placed by their measured bias and spread."""
 
 from pgtheory.experiments.bias_variance import METHODS, SIZES, measure
-from pgtheory.explorable import Figure
+from pgtheory.explorable import Figure, maximum
 
 ROLES = ("plain", "plain", "plain", "plain", "natural", "greedy")
-SIDES = (1, 1, 1, 1, -1, -1)  # the end of its bar at which each label stands
+# Labels stand above or below the bars, so that they stay clear when a narrow panel moves them inwards.
+SIDES = ("top right", "top right", "bottom right", "bottom right", "top left", "bottom left")
 
 
 def figure() -> Figure:
@@ -32,7 +33,7 @@ def figure() -> Figure:
             [(bias - 3 * stderr, spread), (bias + 3 * stderr, spread)], role, dash="solid", width=1.5
         )
         panel.points(bias, spread, role, size=11)
-        at = "middle right" if side > 0 else "middle left"
-        panel.text(bias + side * (3 * stderr + 0.03), spread, method, role, at)
+        x = maximum(bias, 0.02) if side.endswith("right") else bias
+        panel.text(x, spread * (1.17 if side.startswith("top") else 0.85), method, role, side)
         fig.expose(**{method.replace(" ", "_"): bias})
     return fig

@@ -55,10 +55,10 @@ def figure() -> Figure:
         panel.points(*place(here), "natural")
         panel.points(0, 1, "optimum")
         for u, side in enumerate(("top center", "bottom right", "bottom left")):
-            panel.text(VIEW[0, u] * 1.2, (1.05, -0.6, -0.6)[u], f"action {u}", at=side)
+            panel.text(VIEW[0, u] * 1.2, (1.1, -0.6, -0.6)[u], f"action {u}", at=side)
 
     for title, flat in (("The simplex", True), ("The sphere", False)):
-        draw(fig.panel(("", -1.1, 1.1), ("", -0.85, 1.25), title, equal=True, xticks={}, yticks={}), flat)
+        draw(fig.panel(("", -1.1, 1.1), ("", -0.8, 1.3), title, equal=True, xticks={}, yticks={}), flat)
 
     policy = here.multiply_elementwise(here)
     fig.readout(r"\pi(t)", policy.T)
