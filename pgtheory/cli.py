@@ -20,6 +20,7 @@ PDF_NAME = "pgtheory.pdf"
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit status. A problem that the user can mend gets one line."""
     options = _parser().parse_args(argv)
+    gc.set_threshold(100_000)  # A fifth of a rebuild would go on collecting garbage.
     try:
         _require_book_extra()
         options.run(options)
@@ -33,9 +34,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _book(options: argparse.Namespace) -> None:
-    # A third of a rebuild would go on collecting garbage, and on jsonschema's optional checker of addresses.
-    gc.set_threshold(100_000)
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     from pgtheory.publishing import chrome, serve, site, watch
 
     directory = options.directory

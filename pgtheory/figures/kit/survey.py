@@ -7,7 +7,6 @@ from collections.abc import Mapping
 import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from pgtheory.explorable import Figure
 from pgtheory.explorable.controls import Range
@@ -83,6 +82,8 @@ class Survey:
         def shortfall(theta: NDArray[np.float64]) -> float:
             usable = np.isfinite(theta).all() and self._read(self._valid, point(theta))
             return max(-self._read(self._margin, point(theta)), -0.5) if usable else sys.float_info.max
+
+        from scipy.optimize import minimize  # slow to import, and few figures come here
 
         found = minimize(shortfall, [start[symbol] for symbol in free], method="Nelder-Mead")
         return point(found.x) if found.fun < 0 else start
