@@ -4,8 +4,9 @@ BIN := .venv/bin
 READY := .venv/.ready
 PORT_OPTION := $(if $(PORT),--port $(PORT))
 CLASS := $(if $(SEED),--seed $(SEED)) $(if $(URL),--url '$(URL)')
-# The matrices are small, so BLAS threads would only compete with the other processes.
-PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 2
+# The matrices are small, so BLAS threads would only compete with the other processes. Three of those keep two
+# cores busy, because tests also wait for frames, kernels and time limits.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 3
 
 .PHONY: help book serve watch lab pdf course check test lint benchmark pins
 

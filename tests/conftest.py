@@ -1,5 +1,6 @@
 """Fixtures for the tests of the built book: the site, a server for it, and a browser."""
 
+import gc
 import json
 import os
 import re
@@ -19,7 +20,20 @@ from installation import UV, install, installed_files, run, snapshot
 
 SUB_PATH = "/courses/policy-gradients/"
 # These run the book's experiments, which a process does only once.
-EXPERIMENTS = ("tests/figures/", "tests/release/", "tests/explorable/", "tests/book/test_notebooks_run.py")
+EXPERIMENTS = (
+    "tests/figures/",
+    "tests/release/",
+    "tests/explorable/",
+    "tests/book/test_notebooks_run.py",
+    "tests/browser/test_parity.py",
+)
+# The long groups start first, and one of them builds the site, so that no process has to wait for it.
+TURNS = ["install", "experiments", "other", "site", "pages"]
+# Tabs that share a process compile Plotly and MathJax once. An emulated GPU is slower than none.
+CHROME_OPTIONS = ["--process-per-site", "--disable-gpu", "--disable-software-rasterizer"]
+
+gc.set_threshold(100_000)  # SymPy's caches make each collection slow
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job's programs would ignore Ctrl-C
 
 
 @pytest.fixture(scope="session")
@@ -152,7 +166,10 @@ def browser(chrome):
     """A headless browser, driven by Playwright."""
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chrome) as browser:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=chrome, args=CHROME_OPTIONS) as browser,
+    ):
         yield browser
 
 
@@ -174,6 +191,14 @@ def lab(tmp_path):
             server.communicate(timeout=60)
 
 
+def turn_of(item):
+    if "site" in getattr(item, "fixturenames", ()):
+        return "pages" if item.nodeid.startswith("tests/browser/test_site.py") else "site"
+    if item.nodeid.startswith("tests/install/"):
+        return "install"
+    return "experiments" if item.nodeid.startswith(EXPERIMENTS) else "other"
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Mark the tests that `make check` leaves out, and keep those that share work in one process."""
@@ -181,6 +206,7 @@ def pytest_collection_modifyitems(items):
         for fixture, mark in {"site": "build", "chrome": "browser"}.items():
             if fixture in getattr(item, "fixturenames", ()):
                 item.add_marker(mark)
-        name = item.nodeid.split("::")[0]
+        name, turn = item.nodeid.split("::")[0], turn_of(item)
         if name != "tests/browser/test_site.py":  # its many pages share nothing, and even the processes out
-            item.add_marker(pytest.mark.xdist_group("experiments" if name.startswith(EXPERIMENTS) else name))
+            item.add_marker(pytest.mark.xdist_group(turn if turn == "experiments" else f"{turn}:{name}"))
+    items.sort(key=lambda item: TURNS.index(turn_of(item)))

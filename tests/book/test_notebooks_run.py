@@ -6,7 +6,7 @@ from IPython.utils.capture import capture_output
 from matplotlib import pyplot
 from traitlets.config import Config
 
-from pgtheory.explorable import Figure
+from pgtheory.explorable import Figure, picture
 from pgtheory.publishing import sources
 from pgtheory.publishing.notebooks import PROSE_TAG, Edition
 
@@ -21,7 +21,8 @@ def edition():
 @pytest.fixture(scope="module")
 def shell():
     """The kernel's own interpreter, in this process, so that the notebooks share their experiments."""
-    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+    config = Config(HistoryManager={"enabled": False}, InteractiveShell={"cache_size": 0})
+    shell = InteractiveShell.instance(config=config)
     yield shell
     shell.restore_sys_module_state()
     InteractiveShell.clear_instance()
@@ -48,6 +49,7 @@ def test_a_notebook_runs_and_never_reads_a_slider(page, edition, shell, tmp_path
 
     monkeypatch.setattr(Figure, "_ipython_display_", show)
     monkeypatch.setattr(Figure, "values", evaluate)
+    monkeypatch.setattr(picture, "picture", lambda *_, **__: b"")  # the build draws each of these pictures
     shell.reset()
     shell.events.register("post_run_cell", finished)
     try:

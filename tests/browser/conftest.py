@@ -75,13 +75,15 @@ def drive():
 
 
 @pytest.fixture(scope="session")
-def window(browser):
+def window(browser, tmp_path_factory):
     """Return the window with some options. Tests share it, because a new one costs more than most of them."""
+
+    (blank := tmp_path_factory.mktemp("window") / "blank.html").touch()
 
     @cache
     def with_options(**options):
         context = browser.new_context(**options)
-        context.new_page()  # a window closes with its last tab
+        context.new_page().goto(blank.as_uri())  # keeps the window open, and the process that shows files
         return context
 
     return with_options
@@ -120,12 +122,18 @@ def open_page(window):
     assert not faults
 
 
+@pytest.fixture(scope="session")
+def saved_figures(tmp_path_factory):
+    """One folder for all tests, because the browser knows a script that it has compiled by its address."""
+    return tmp_path_factory.mktemp("figures")
+
+
 @pytest.fixture
-def open_figure(open_page, tmp_path):
+def open_figure(open_page, saved_figures):
     """Save a figure as a page of its own, open it, and return its driver."""
 
     def open_(figure, query="", **options):
-        figure.save(path := tmp_path / f"{figure.name}.html")
+        figure.save(path := saved_figures / f"{figure.name}.html")
         return Driver(open_page(path.as_uri() + query, **options), figure.name)
 
     return open_

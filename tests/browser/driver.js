@@ -79,6 +79,24 @@
     ].map((element) => element.value ?? element.textContent);
   },
 
+  /** The labels in the plots that lie on a marker or on another label. */
+  overlaid(figure) {
+    const meet = (...shapes) => {
+      const [a, b] = shapes.map((shape) => shape.getBoundingClientRect());
+      return Math.min(a.right - b.left, b.right - a.left, a.bottom - b.top, b.bottom - a.top) > 2;
+    };
+    const shapes = [...figure.querySelectorAll(".textpoint text, path.point")];
+    const labels = shapes.filter((a) => a.matches("text") && shapes.some((b) => a !== b && meet(a, b)));
+    return labels.map((label) => label.textContent);
+  },
+
+  /** The number of markers that share their centre with one of another colour. */
+  stacked(figure) {
+    const markers = [...figure.querySelectorAll("path.point")];
+    const meet = (a, b) => a.getAttribute("transform") === b.getAttribute("transform") && a.style.fill !== b.style.fill;
+    return markers.filter((a) => markers.some((b) => meet(a, b))).length;
+  },
+
   /** The panels that cannot be on the screen, whole and uncovered, together with the controls. */
   apart(figure) {
     const inputs = figure.querySelector(".pg-inputs");

@@ -106,13 +106,13 @@ def test_tab_stays_on_the_slide_that_is_shown(open_deck):
 def test_an_answer_opens_by_space_and_by_a_clicker(open_deck):
     page = open_deck(at="details.fold")
     answer = page.locator("details.fold").first
-    for key, is_open in [("PageDown", True), ("PageUp", False)]:
-        assert turns(page, key) == 0
-        expect(answer).to_have_js_property("open", is_open)
     answer.locator("summary").focus()
     assert turns(page, "Space") == 0
     expect(answer).to_have_js_property("open", True)
     page.wait_for_selector("details.fold + .fragment.visible", state="attached")
+    for key, is_open in [("PageUp", False), ("PageDown", True)]:
+        assert turns(page, key) == 0
+        expect(answer).to_have_js_property("open", is_open)
     assert turns(page, "ArrowRight") == 1
 
 

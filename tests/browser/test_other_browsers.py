@@ -127,6 +127,8 @@ def drag_the_handle(browser):
         [moves[0], {"type": "pointerDown", "button": 0}, *moves[1:], {"type": "pointerUp", "button": 0}],
     )
     after = browser.run(centre)
+    # Under a zoom, WebKit's boxes are not where things are on the screen.
+    assert browser.run(f"() => document.elementFromPoint({x - 30}, {y}).matches('.pg-handle')")
     return after[0] - x, after[1] - y
 
 

@@ -1,5 +1,7 @@
 """What surrounds the text of a page: the sidebar, the download, and hosts that are strict or slow."""
 
+import re
+
 import nbformat
 import pytest
 from playwright.sync_api import expect
@@ -23,6 +25,19 @@ def test_the_notebook_button_downloads_from_disk(open_page, site):
         page.click(".notebook-link")
     assert saved.value.suggested_filename == "riccati.ipynb" and page.url.endswith(".html")
     assert nbformat.read(saved.value.path(), 4) == nbformat.read(site / "book/foundations/riccati.ipynb", 4)
+
+
+def test_a_link_to_a_slip_lands_on_its_entry(open_page, site):
+    page = open_page((site / "book/gradients/actor-critic.html").as_uri(), **PHONE)
+    page.get_by_role("link", name="C16", exact=True).click()
+    expect(page.locator("article").get_by_text(re.compile(r"^C16\b")).first).to_be_in_viewport()
+
+
+def test_the_notices_are_one_click_from_a_page(open_page, site):
+    page = open_page((site / "book/notation.html").as_uri())
+    page.get_by_role("link", name=re.compile("licences|notices", re.IGNORECASE)).click()
+    for name in "Plotly.js", "MathJax", "reveal.js", "Font Awesome":
+        expect(page.get_by_role("heading", name=name, exact=True)).to_be_visible()
 
 
 def test_nothing_but_the_plots_waits_for_plotly(open_page, site_url):

@@ -44,9 +44,9 @@ def test_a_concept_or_an_item_of_the_report_leads_to_where_it_is_taught(search):
 
 def test_a_result_has_an_excerpt_with_the_words_marked_and_the_formulas_typeset(search):
     page = search("Fisher matrix")
-    page.evaluate("MathJax.startup.promise")
     results = page.locator("#search-results li")
     assert results.filter(has=page.locator(".context mark")).count() == results.count() > 5
+    page.evaluate("MathJax.startup.promise")
     assert page.locator(".context mjx-container").count() > 0
     assert "\\(" not in page.inner_text("#search-results")
 
@@ -57,7 +57,7 @@ def test_an_odd_query_stays_text(search, query):
 
 
 def test_the_magnifier_does_not_cover_what_is_typed(open_page, site):
-    page = open_page((site / "notices.html").as_uri())
+    page = open_page((site / "book/reference/bibliography.html").as_uri())
     page.click(".bd-sidebar-primary .search-button__button")
     icon, field = (page.locator(f"dialog[open] .bd-search {part}").bounding_box() for part in ("i", "input"))
     assert icon["x"] + icon["width"] <= field["x"]

@@ -8,6 +8,7 @@ from collections import Counter
 from functools import cache
 from importlib.resources import files
 from io import BytesIO
+from itertools import product
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -27,6 +28,31 @@ SERIOUS = """async (rules) =>
   (await axe.run("article.bd-article", {resultTypes: ["violations"], preload: false, ...rules})).violations
   .filter(({impact}) => ["serious", "critical"].includes(impact))
   .flatMap(({id, nodes}) => nodes.map(({html}) => `${id}: ${html.slice(0, 200)}`))"""
+# Axe is slow on the thousands of boxes in formulas, and on contrast. So a formula becomes one box with its
+# spoken text, and of the texts that have the same styles all the way up the page, only the first is measured.
+FLATTEN_FORMULAS = """() => {
+  const formulas = [...document.querySelectorAll("mjx-math, mjx-assistive-mml > math")];
+  const sizes = formulas.map((formula) => formula.getBoundingClientRect());
+  formulas.forEach((formula, i) => {
+    formula.replaceChildren(formula.textContent);
+    Object.assign(formula.style, {width: `${sizes[i].width}px`, height: `${sizes[i].height}px`});
+  });
+}"""
+CHOOSE_TEXTS = """() => {
+  const names = "color fill backgroundColor backgroundImage opacity filter fontSize fontWeight position";
+  const [looks, first] = [new Map(), new Map()];
+  for (const element of document.querySelectorAll("*")) {
+    const style = getComputedStyle(element);
+    const look = [looks.get(element.parentElement), element.tagName, element.ariaDisabled];
+    looks.set(element, String([...look, ...names.split(" ").map((name) => style[name])]));
+    const words = [...element.childNodes].some((node) => node instanceof Text && /\\w\\w/.test(node.data));
+    const other = [...element.childNodes].some((node) => node instanceof Text && node.data.trim());
+    const kind = looks.get(element) + words;
+    if (other && element.checkVisibility() && !first.has(kind)) first.set(kind, element);
+  }
+  for (const element of first.values()) element.toggleAttribute("data-measured");
+  axe.configure({rules: [{id: "color-contrast", selector: "[data-measured], input, select, textarea"}]});
+}"""
 BOXES = "[...document.querySelectorAll('pg-figure')].map((figure) => figure.offsetHeight)"
 TYPESET = "async () => { await window.MathJax?.startup.promise; await document.fonts.ready; }"
 UNFOLD = "document.querySelectorAll('article details').forEach((fold) => { fold.open = true; })"
@@ -34,6 +60,8 @@ BAD_FORMULAS = """() => [...document.querySelectorAll(".math")]
   .filter((box) => box.querySelector("mjx-merror") || !box.querySelector("mjx-container"))
   .map((box) => box.textContent)"""
 FITS_A_PHONE = "document.documentElement.scrollWidth <= 390"
+SCROLLING = """() => [...document.querySelectorAll("article :is(.math, .pst-scrollable-table-container)")]
+  .filter((box) => box.scrollWidth > box.clientWidth + 1 && box.clientWidth).map((box) => box.textContent)"""
 SHOW_SKETCHES = "(plots) => plots.forEach((plot) => { plot.dataset.sketch = ''; })"
 LAPTOP, PHONE = {"width": 1300, "height": 900}, {"width": 390, "height": 800}
 
@@ -78,7 +106,7 @@ def check_on_a_phone(page, names, drive):
         driver = drive(page, name)
         assert driver.idle_controls() == [], name
         driver.rest()
-        assert driver.ask("cutOff") == driver.ask("apart") == [], name
+        assert driver.ask("cutOff") == driver.ask("overlaid") == driver.ask("apart") == [], name
         box = driver.element.locator(".pg-panels").bounding_box()
         by_plotly = pixels(page, box)
         driver.element.locator(".pg-plot").evaluate_all(SHOW_SKETCHES)
@@ -88,6 +116,8 @@ def check_on_a_phone(page, names, drive):
 
 def check_access(page):
     page.evaluate(AXE)
+    page.evaluate(FLATTEN_FORMULAS)
+    page.evaluate(CHOOSE_TEXTS)
     assert page.evaluate(SERIOUS, {}) == []
     page.add_style_tag(content="* { transition: none !important; }")
     page.evaluate("document.documentElement.dataset.theme = 'dark'")
@@ -114,9 +144,44 @@ def test_a_page_is_typeset_answers_fits_a_phone_and_is_accessible_and_light(path
     check_on_a_phone(page, names, drive)
     page.evaluate(UNFOLD)
     page.wait_for_function(FITS_A_PHONE)
+    page.evaluate("async () => { for (const _ of [1, 2]) await new Promise(requestAnimationFrame); }")
+    assert page.evaluate(SCROLLING) == []
     check_weight(page, names, site)
     page.set_viewport_size(LAPTOP)
     check_access(page)
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "<p style='color: #ccc'>Faint words</p>",
+        "<p style='color: #222'>Words that vanish in the dark</p>",
+        "<div style='background: #333'><p>Words on a dark ground</p></div>",
+        "<p><img src='data:,'></p>",
+    ],
+)
+def test_the_check_of_access_finds_one_fault_among_many_sound_texts(fault, site, open_page):
+    page = open_page((site / "book/reference/overclaims.html").as_uri())
+    page.evaluate(TYPESET)
+    page.locator("article section").last.evaluate("(part, html) => { part.innerHTML += html; }", fault)
+    with pytest.raises(AssertionError, match=r"(color-contrast|image-alt): <(p|img)"):
+        check_access(page)
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "fault"),
+    [
+        ("introduction/gradients", "bias-variance", "overlaid"),
+        ("control/comparison", "cart-pole-tuning", "stacked"),
+    ],
+)
+def test_no_choice_lays_one_method_over_another(path, name, fault, site, open_page, drive):
+    driver = drive(open_page((site / f"book/{path}.html").as_uri(), viewport=PHONE), name)
+    controls = driver.element.evaluate("(figure) => figure.spec.controls")
+    for options in product(*(range(len(control["options"])) for control in controls)):
+        driver.set({control["name"]: option for control, option in zip(controls, options, strict=True)})
+        driver.rest()
+        assert not driver.ask(fault), options
 
 
 @pytest.mark.parametrize("arrives", [True, False])
