@@ -29,6 +29,7 @@ def test_the_notebook_button_downloads_from_disk(open_page, site):
 
 def test_a_link_to_a_slip_lands_on_its_entry(open_page, site):
     page = open_page((site / "book/gradients/actor-critic.html").as_uri(), **PHONE)
+    page.locator(".erratum", has_text="C16").locator("summary").tap()
     page.get_by_role("link", name="C16", exact=True).click()
     expect(page.locator("article").get_by_text(re.compile(r"^C16\b")).first).to_be_in_viewport()
 

@@ -5,7 +5,7 @@ from pgtheory.explorable import Figure, maximum
 
 ROLES = ("plain", "plain", "plain", "plain", "natural", "greedy")
 # Labels stand above or below the bars, so that they stay clear when a narrow panel moves them inwards.
-SIDES = ("top right", "top right", "bottom right", "bottom right", "top left", "bottom left")
+SIDES = ("top right", "top right", "bottom right", "top right", "top left", "bottom left")
 
 
 def figure() -> Figure:
@@ -34,6 +34,6 @@ def figure() -> Figure:
         )
         panel.points(bias, spread, role, size=11)
         x = maximum(bias, 0.02) if side.endswith("right") else bias
-        panel.text(x, spread * (1.17 if side.startswith("top") else 0.85), method, role, side)
+        panel.text(x, spread * (1.17 if side.startswith("top") else 0.78), method, role, side)
         fig.expose(**{method.replace(" ", "_"): bias})
     return fig
