@@ -6,7 +6,9 @@ PORT_OPTION := $(if $(PORT),--port $(PORT))
 CLASS := $(if $(SEED),--seed $(SEED)) $(if $(URL),--url '$(URL)')
 # The matrices are small, so BLAS threads would only compete with the other processes. Three of those keep two
 # cores busy, because tests also wait for frames, kernels and time limits.
-PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest --numprocesses 3
+# Linux would also hand each of NumPy's temporary arrays back to the system, and clear its pages for the next.
+KEEP_MEMORY := MALLOC_TRIM_THRESHOLD_=268435456 MALLOC_MMAP_THRESHOLD_=33554432
+PYTEST := OPENBLAS_NUM_THREADS=1 $(KEEP_MEMORY) $(BIN)/python -m pytest --numprocesses 3
 CORE := $(addprefix tests/,problems policies exact sampled diagnosis test_examples.py test_published.py) README.md
 
 .PHONY: help book serve watch lab pdf course check test lint benchmark pins

@@ -4,9 +4,9 @@ import re
 from urllib.parse import urlsplit
 
 import pytest
-from bs4 import BeautifulSoup
 
 from pgtheory.publishing import sources
+from tests.book.parsed import parse
 
 BOXES = {"Definition": 6, "Theorem": 8, "Lemma": 1, "Example": 17, "Algorithm": 1, "Conclusion": 4}
 FIGURES = {1: 3, 2: 5, 3: 6}
@@ -23,7 +23,7 @@ LABELS = [
 @pytest.fixture(scope="module")
 def links(site):
     page = site / "book/reference/map.html"
-    anchors = BeautifulSoup(page.read_bytes(), "html.parser").select("article td:first-child a")
+    anchors = parse(page).select("article td:first-child a")
     return {
         a.get_text(): (page.parent / urlsplit(a["href"]).path, urlsplit(a["href"]).fragment) for a in anchors
     }
@@ -32,7 +32,7 @@ def links(site):
 @pytest.mark.parametrize("label", LABELS)
 def test_the_map_leads_to_each_item_of_the_report(links, label):
     path, fragment = links[label]
-    article = BeautifulSoup(path.read_bytes(), "html.parser").article
+    article = parse(path.resolve()).article
     target = article.find(id=fragment)
     if label.split()[0] in BOXES:
         assert re.match(rf"{label}\b", target.get_text().strip())

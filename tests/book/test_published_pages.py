@@ -4,18 +4,13 @@ from functools import cache
 from urllib.parse import unquote, urlsplit
 
 import pytest
-from bs4 import BeautifulSoup
 
 from pgtheory.publishing import sources
+from tests.book.parsed import parse
 
 ROOT = sources.book_root()
 PAGES = [page.relative_to(ROOT).with_suffix(".html").as_posix() for page in sources.pages()]
 DECKS = sorted(f"book/course/slides/{deck.stem}.html" for deck in ROOT.glob("book/course/slides/*.md"))
-
-
-@cache
-def parse(path):
-    return BeautifulSoup(path.read_bytes(), "html.parser")
 
 
 @cache

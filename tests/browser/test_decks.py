@@ -62,10 +62,7 @@ def turns(page, key):
     return page.evaluate("Reveal.getSlidePastCount()") - before
 
 
-@pytest.mark.parametrize("name", DECKS)
-def test_every_slide_is_typeset_fits_the_screen_and_prints_on_one_sheet(open_deck, name):
-    page = open_deck(name)
-    assert page.locator(".math:not(:has(mjx-container)), mjx-merror").all_text_contents() == []
+def check_that_each_slide_prints_on_one_sheet(page):
     count = page.evaluate("Reveal.getTotalSlides()")
     sheets = PdfReader(BytesIO(page.pdf(prefer_css_page_size=True))).pages
     assert len(sheets) == count
@@ -75,10 +72,29 @@ def test_every_slide_is_typeset_fits_the_screen_and_prints_on_one_sheet(open_dec
         word = max(filter(str.isalpha, answer.split()), key=len)
         assert any(word in text for text in texts if "Answer" in text)
 
+
+def check_that_a_control_keeps_only_the_keys_that_it_uses(page):
+    go_to(page, SLIDER)
+    page.wait_for_selector("section.present:not(.stack) pg-figure[data-drawn]")
+    slider = page.locator(SLIDER).first
+    slider.press("Home")
+    lowest = float(slider.input_value())
+    assert turns(page, "ArrowRight") == 0
+    assert float(slider.input_value()) > lowest
+    assert turns(page, "PageUp") == -1
+
+    go_to(page, SLIDER)
+    page.click("section.present:not(.stack) [data-tool=reset]")
+    assert turns(page, "Space") == 0
+    assert turns(page, "ArrowLeft") == -1
+
+
+def check_that_each_slide_fits_the_screen(page):
+    go_to(page, "h1")
     page.evaluate("Reveal.configure({fragments: false})")
     page.evaluate("document.querySelectorAll('details.fold').forEach((fold) => { fold.open = true; })")
     faults = {}
-    for number in range(1, count + 1):
+    for number in range(1, page.evaluate("Reveal.getTotalSlides()") + 1):
         if found := page.evaluate(FAULTS):
             faults[number] = found
         for choice in page.locator("section.present:not(.stack) pg-question [type=radio]").all():
@@ -88,6 +104,15 @@ def test_every_slide_is_typeset_fits_the_screen_and_prints_on_one_sheet(open_dec
         page.keyboard.press("ArrowRight")
     assert page.evaluate("Reveal.isLastSlide()")
     assert faults == {}
+
+
+@pytest.mark.parametrize("name", DECKS)
+def test_a_deck_is_typeset_prints_shares_the_keys_and_fits_the_screen(open_deck, name):
+    page = open_deck(name)
+    assert page.locator(".math:not(:has(mjx-container)), mjx-merror").all_text_contents() == []
+    check_that_each_slide_prints_on_one_sheet(page)
+    check_that_a_control_keeps_only_the_keys_that_it_uses(page)
+    check_that_each_slide_fits_the_screen(page)
 
 
 def test_a_figure_keeps_clear_of_itself_at_each_preset_and_with_all_its_controls(open_deck):
@@ -118,23 +143,6 @@ def test_an_answer_opens_by_space_and_by_a_clicker(open_deck):
         assert turns(page, key) == 0
         expect(answer).to_have_js_property("open", is_open)
     assert turns(page, "ArrowRight") == 1
-
-
-@pytest.mark.parametrize("name", DECKS)
-def test_a_control_keeps_only_the_keys_that_it_uses(open_deck, name):
-    page = open_deck(name, at=SLIDER)
-    page.wait_for_selector("section.present:not(.stack) pg-figure[data-drawn]")
-    slider = page.locator(SLIDER).first
-    slider.press("Home")
-    lowest = float(slider.input_value())
-    assert turns(page, "ArrowRight") == 0
-    assert float(slider.input_value()) > lowest
-    assert turns(page, "PageUp") == -1
-
-    go_to(page, SLIDER)
-    page.click("section.present:not(.stack) [data-tool=reset]")
-    assert turns(page, "Space") == 0
-    assert turns(page, "ArrowLeft") == -1
 
 
 def test_a_refused_value_fits_the_slide_and_escape_leaves_its_field(open_deck):

@@ -46,7 +46,7 @@ def gzipped(path):
 
 
 def pixels(page, box):
-    return imread(BytesIO(page.screenshot(clip=box)))[..., :3]
+    return imread(BytesIO(page.screenshot(clip=box, caret="initial")))[..., :3]
 
 
 def unlike(first, second):
@@ -126,6 +126,8 @@ def test_the_check_of_access_finds_one_fault_among_many_sound_texts(fault, site,
     page = open_page((site / "book/control/notes.html").as_uri())
     page.evaluate(TYPESET)
     assert access.faults(page) == []
+    page.reload()
+    page.evaluate(TYPESET)
     page.locator("article section").last.evaluate("(part, html) => { part.innerHTML += html; }", fault)
     assert re.search(r"(color-contrast|link-in-text-block|image-alt): <(p|a|img)", str(access.faults(page)))
 
