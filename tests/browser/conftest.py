@@ -14,14 +14,16 @@ class Driver:
     """One figure in an open page."""
 
     def __init__(self, page, name):
-        self.page, self.element = page, page.locator(f"pg-figure#fig-{name}")
+        self.page, self.selector = page, f"pg-figure#fig-{name}"
+        self.element = page.locator(self.selector)
         self.element.locator(".pg-panels").scroll_into_view_if_needed()
-        page.locator(f"pg-figure#fig-{name}[data-drawn]").wait_for()
+        page.locator(f"{self.selector}[data-drawn]").wait_for()
 
     def ask(self, function, argument=None):
-        """Call a function of driver.js."""
-        return self.element.evaluate(
-            f"(figure, x) => {{ const d = {SCRIPT}; return d.{function}(figure, x); }}", argument
+        """Call a function of driver.js. That takes one exchange with the page, and a locator takes three."""
+        call = f"d.{function}(document.querySelector(selector), x)"
+        return self.page.evaluate(
+            f"([selector, x]) => {{ const d = {SCRIPT}; return {call}; }}", [self.selector, argument]
         )
 
     def set(self, settings):

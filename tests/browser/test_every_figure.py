@@ -38,16 +38,14 @@ def ends(figure, values_of):
     return [{c.name: value} for c in controls for value in values_of(c) if value != c.default]
 
 
-def check_parity(figure, driver, cases):
+def check_parity(figure, driver, settings):
     """NumPy and the page's JavaScript compute the same numbers."""
-    names = shown(figure)
-    for settings in cases:
-        values = figure.values(**settings)
-        arrays = driver.ask("computed", [figure.defaults | settings, names])
-        for name, text in zip(names, arrays, strict=True):
-            computed, expected = np.frombuffer(b64decode(text)), values[name].ravel()
-            if not np.allclose(computed, expected, rtol=1e-9, atol=1e-9, equal_nan=True):
-                np.testing.assert_allclose(computed, expected, 1e-9, 1e-9, err_msg=f"{name}, {settings}")
+    names, values = shown(figure), figure.values(**settings)
+    arrays = driver.ask("computed", [figure.defaults | settings, names])
+    for name, text in zip(names, arrays, strict=True):
+        computed, expected = np.frombuffer(b64decode(text)), values[name].ravel()
+        if not np.allclose(computed, expected, rtol=1e-9, atol=1e-9, equal_nan=True):
+            np.testing.assert_allclose(computed, expected, 1e-9, 1e-9, err_msg=f"{name}, {settings}")
 
 
 @pytest.mark.parametrize("name", figures.names())
@@ -64,7 +62,9 @@ def test_a_figure_computes_as_numpy_does_keeps_its_marks_in_view_and_answers_eac
     # From here on the figure is hidden, so that it computes and does not draw.
     driver.element.evaluate("(figure) => { figure.style.display = 'none'; }")
     usual = [{}, *ends(figure, lambda c: range(len(c.options)) or (c.low, c.high)), *figure.presets.values()]
-    check_parity(figure, driver, usual)
-    assert driver.ask("outOfView", usual + ends(figure, lambda control: control.allowed or ())) == []
+    for settings in usual:
+        check_parity(figure, driver, settings)
+        assert driver.ask("outOfView", [settings]) == []  # while the page still has these numbers
+    assert driver.ask("outOfView", ends(figure, lambda control: control.allowed or ())) == []
     faults, page.faults = page.faults, []
     assert not faults

@@ -119,6 +119,8 @@ def test_a_page_is_typeset_answers_fits_a_phone_and_is_accessible_and_light(path
         "<p style='color: #222'>Words that vanish in the dark</p>",
         "<div style='background: #333'><p>Words on a dark ground</p></div>",
         "<p>Some words, and then <a href='#' style='color: #555; text-decoration: none'>a link</a>.</p>",
+        "<p style='color: #888; font-size: 30px'>Large enough</p><p style='color: #888'>Too small</p>",
+        "<div style='opacity: 0.3'><div><p>Words behind a veil</p></div></div>",
         "<p><img src='data:,'></p>",
     ],
 )
