@@ -130,9 +130,10 @@ def _wrong_factor(factor: float) -> Finding | None:
 
 def _uses_one_action(old: LinearPolicy, measure: Callable[[LinearPolicy, Array], Comparison]) -> bool:
     """Return whether the matrix for one observation is random, or has rank 1 apart from damping."""
-    first, *others = (
-        np.array([measure(old, unit).mean for unit in np.eye(old.theta.size)]) for _ in range(4)
-    )
+    matrices = np.array([[measure(old, unit).mean for unit in np.eye(old.theta.size)] for _ in range(4)])
+    if not np.isfinite(matrices).all():
+        return False
+    first, others = matrices[0], matrices[1:]
     size = np.abs(first).max()
     if np.abs(others - first).max() > 1e-3 * size:
         return True

@@ -252,6 +252,13 @@ def test_a_missing_detach_is_mentioned_without_damping_too(policy, edits):
     assert not verdict and "not detached" in verdict.diagnosis, verdict
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("wrong", [lambda v: 1 / v, lambda v: np.log(v**2), lambda v: v / np.abs(v)])
+def test_a_product_that_breaks_down_at_a_zero_entry_gets_a_verdict(wrong):
+    verdict = pg.check_fisher_product(lambda theta, observations, vector: wrong(vector))
+    assert (verdict.passed, verdict.cause) == (False, "unknown"), verdict
+
+
 @both
 def test_undeclared_damping_is_measured(policy):
     assert "pass damping=1e-05." in pg.check_fisher_product(code(policy, 1e-5)["product"], policy).diagnosis
