@@ -70,24 +70,32 @@ def symptom(
             return UNDECLARED_PENALTY
 
     batch, result = results["first step"][1]
-    unpaid_result = gradient(replace(batch, rewards=0 * batch.rewards))
-    if not _differ(result, unpaid_result):
+    if not _differ(result, gradient(replace(batch, rewards=0 * batch.rewards))):
         return NO_GRADIENT
     if _differ(result, gradient(replace(batch, rewards=batch.rewards + 64))):
         return NO_BASELINE
-    # A deviation over the whole batch is allowed, and changes the size of the gradient.
     group = np.arange(len(batch.mask)) // batch.group_size
-    raised = gradient(replace(batch, rewards=batch.rewards + 64 * group))
-    if _differ(_unit(result - unpaid_result), _unit(raised - unpaid_result)):
+    raised = replace(batch, rewards=batch.rewards + 64 * group)
+    if _differ(_pull_of_rewards(gradient, batch), _pull_of_rewards(gradient, raised)):
         return MIXED_GROUPS
     order = np.argsort(-group, kind="stable")
     reordered = replace(batch, rewards=batch.rewards[order], mask=batch.mask[order])
     return MIXED_GROUPS if _differ(result[order], gradient(reordered)) else None
 
 
-def _differ(first: Array, second: Array) -> bool:
-    return bool(np.abs(first - second).max() > 1e-3 * np.abs(first).max())
+def _differ(before: Array, after: Array) -> bool:
+    """Return whether a finite result has changed. A result that was not finite before shows nothing."""
+    if not np.isfinite(before).all():
+        return False
+    return not np.allclose(after, before, rtol=0, atol=1e-3 * np.abs(before).max())
 
 
-def _unit(values: Array) -> Array:
-    return values / (np.abs(values).max() or 1)
+def _pull_of_rewards(gradient: Callable[[Responses], Array], batch: Responses) -> Array:
+    """Return the direction of the part of the gradient that comes from the rewards.
+
+    Its size may change, because a loss may divide by the deviation of the whole batch. For the same reason
+    the rewards are negated to cancel the penalty: with zero rewards, such a loss would divide by zero.
+    """
+    with np.errstate(invalid="ignore"):
+        pull = gradient(batch) - gradient(replace(batch, rewards=-batch.rewards))
+        return pull / (np.abs(pull).max() or 1)

@@ -192,6 +192,22 @@ def test_each_fault_is_named(cause, edits):
     assert (verdict.passed, verdict.cause) == (False, cause), verdict
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("deviation", ["r.std()", "A.std()"])
+@pytest.mark.parametrize(
+    ("cause", "edits"),
+    [
+        ("no_clipping", [OBJECTIVE, "ratio * A"]),
+        ("wrong_sign", ["- objective", "+ objective"]),
+        ("mixed_groups", [MEAN, "r.mean()"]),
+        ("no_baseline", [MEAN, "0"]),
+    ],
+)
+def test_a_fault_is_named_in_a_loss_that_is_not_finite_when_all_rewards_are_equal(cause, edits, deviation):
+    verdict = check([STD, f"A / {deviation}", *edits])
+    assert verdict.cause == cause, verdict
+
+
 def test_a_penalty_must_be_declared():
     verdict = pg.check_group_loss(edited(f"G, BETA = 4, 1e-6{GRPO}")["gradient"])
     assert "beta=0" in verdict.diagnosis and not verdict
