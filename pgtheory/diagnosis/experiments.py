@@ -16,10 +16,10 @@ from pgtheory.sampled.rollouts import Trajectories
 Gradient = Callable[[Trajectories], Array]
 
 
-def ignored_episodes(gradient: Gradient, probe: Probe) -> dict[str, Comparison]:
-    """Return a failed case if the episodes at one end of a batch count when it is small, but not when large.
+def large_batch_fault(gradient: Gradient, probe: Probe) -> dict[str, Comparison]:
+    """Return a failed case if a large batch gives no finite result, or the episodes at one end do not count.
 
-    Such an estimator may still be unbiased. But it has a fixed size in it, and throws samples away.
+    An estimator that ignores them may still be unbiased. But it has a fixed size in it, and wastes samples.
     """
     paths = probe.listing[0]
 
@@ -27,13 +27,17 @@ def ignored_episodes(gradient: Gradient, probe: Probe) -> dict[str, Comparison]:
         batch, quarter = np.resize([0, 1, 1, 1], episodes), np.arange(episodes)[::end][: episodes // 4]
         rewards = paths.rewards[batch]
         rewards[quarter, 0] += 2 + np.sin(quarter) + batch[quarter]
-        return function(replace(paths[batch], rewards=rewards)) - function(paths[batch])
+        with np.errstate(invalid="ignore"):
+            return function(replace(paths[batch], rewards=rewards)) - function(paths[batch])
 
     for name, end in [("first", 1), ("last", -1)]:
         small, large = change(gradient, 4, end), change(gradient, 6000, end)
-        if np.abs(large).max() < 1e-9 * np.abs(small).max():
+        if not np.isfinite(small).all():
+            continue  # The cause is then not the size, but that these batches hold only two kinds of episode.
+        finite = bool(np.isfinite(large).all())
+        if not finite or np.abs(large).max() < 1e-9 * np.abs(small).max():
             truth = change(lambda batch: gpomdp(batch).mean, 6000, end)
-            case = Comparison(truth, large, np.zeros(len(truth)), finite=True)
+            case = Comparison(truth, large, np.zeros(len(truth)), finite)
             return {f"the change when the {name} 1,500 of 6,000 episodes earn more": case}
     return {}
 
@@ -51,6 +55,8 @@ def invariances(gradient: Gradient) -> tuple[bool, bool]:
     second = (np.arange(96) >= 48)[:, None]
     rewards = paths.rewards[batch]
     before = gradient(replace(paths[batch], rewards=rewards.copy()))
+    if not np.isfinite(before).all():
+        return False, False
 
     def unmoved_by(changed: Array) -> bool:
         after = gradient(replace(paths[batch], rewards=changed))

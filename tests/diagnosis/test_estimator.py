@@ -160,7 +160,11 @@ FAULTS = {
     "ignored_episodes": [lambda p: gpomdp(p[:32]), lambda p: gpomdp(p[-2048:])],
     "natural_gradient": [natural, lambda p: natural(p, damping=0.1)],
     "group_loss": [grpo],
-    "not_finite": [lambda p: gpomdp(p).mean * p.returns.std() / p.returns.std()],
+    "not_finite": [
+        lambda p: gpomdp(p).mean * p.returns.std() / p.returns.std(),
+        lambda p: gpomdp(p).mean + np.inf,
+        lambda p: gpomdp(p).mean * (likelihood := np.exp(-0.2 * len(p))) / likelihood,
+    ],
     "unknown": [
         lambda p: gpomdp(p, trace=0.5),
         lambda p: 0 * p.policy.theta,
