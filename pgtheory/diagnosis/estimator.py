@@ -14,9 +14,9 @@ from pgtheory._checks import Array, Seed
 from pgtheory.diagnosis import experiments
 from pgtheory.diagnosis.causes import accounts, explain
 from pgtheory.diagnosis.comparison import Comparison, call
-from pgtheory.diagnosis.faults import APPROXIMATIONS, IGNORED_EPISODES
+from pgtheory.diagnosis.faults import APPROXIMATIONS
 from pgtheory.diagnosis.probes import Probe, probes
-from pgtheory.diagnosis.verdict import NOT_FINITE, RESOLUTION, Verdict, decided
+from pgtheory.diagnosis.verdict import RESOLUTION, Verdict, decided
 from pgtheory.problems import FiniteMDP
 from pgtheory.sampled.rollouts import Trajectories
 
@@ -148,8 +148,8 @@ def _after_experiments(
     first = next(iter(cases.values()))
     if verdict:
         random = any(_is_random(each) for each in runs.values())
-        if not random and (case := experiments.large_batch_fault(gradient, first)):
-            finding = IGNORED_EPISODES if all(each.finite for each in case.values()) else NOT_FINITE
+        if not random and (fault := experiments.large_batch_fault(gradient, first)):
+            finding, case = fault
             return Verdict(verdict.comparisons | case, _explain=decided(finding))
     elif verdict.conclusive and isinstance(first.problem, FiniteMDP):
         centred, scaled = experiments.invariances(gradient)

@@ -7,19 +7,20 @@ import numpy as np
 
 from pgtheory._checks import Array
 from pgtheory.diagnosis.comparison import Comparison, Finding
-from pgtheory.diagnosis.faults import CUT_OFF, ENDINGS, GROUP_ADVICE, GROUP_LOSS
+from pgtheory.diagnosis.faults import CUT_OFF, ENDINGS, GROUP_ADVICE, GROUP_LOSS, IGNORED_EPISODES
 from pgtheory.diagnosis.probes import Probe, probes
-from pgtheory.diagnosis.verdict import Explain
+from pgtheory.diagnosis.verdict import NOT_FINITE, Explain
 from pgtheory.sampled.estimators import gpomdp
 from pgtheory.sampled.rollouts import Trajectories
 
 Gradient = Callable[[Trajectories], Array]
 
 
-def large_batch_fault(gradient: Gradient, probe: Probe) -> dict[str, Comparison]:
-    """Return a failed case if a large batch gives no finite result, or the episodes at one end do not count.
+def large_batch_fault(gradient: Gradient, probe: Probe) -> tuple[Finding, dict[str, Comparison]] | None:
+    """Return a fault that only a large batch shows, together with the case that fails.
 
-    An estimator that ignores them may still be unbiased. But it has a fixed size in it, and wastes samples.
+    The result may not be finite, or the episodes at one end of the batch may not count. An estimator that
+    ignores them may still be unbiased. But it has a fixed size in it, and throws samples away.
     """
     paths = probe.listing[0]
 
@@ -31,15 +32,17 @@ def large_batch_fault(gradient: Gradient, probe: Probe) -> dict[str, Comparison]
             return function(replace(paths[batch], rewards=rewards)) - function(paths[batch])
 
     for name, end in [("first", 1), ("last", -1)]:
-        small, large = change(gradient, 4, end), change(gradient, 6000, end)
+        small = change(gradient, 4, end)
         if not np.isfinite(small).all():
             continue  # The cause is then not the size, but that these batches hold only two kinds of episode.
+        large = change(gradient, 6000, end)
         finite = bool(np.isfinite(large).all())
         if not finite or np.abs(large).max() < 1e-9 * np.abs(small).max():
             truth = change(lambda batch: gpomdp(batch).mean, 6000, end)
             case = Comparison(truth, large, np.zeros(len(truth)), finite)
-            return {f"the change when the {name} 1,500 of 6,000 episodes earn more": case}
-    return {}
+            finding = IGNORED_EPISODES if finite else NOT_FINITE
+            return finding, {f"the change when the {name} 1,500 of 6,000 episodes earn more": case}
+    return None
 
 
 def invariances(gradient: Gradient) -> tuple[bool, bool]:
